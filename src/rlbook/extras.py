@@ -11,10 +11,15 @@ class Extra(NamedTuple):
 
     title: str
     module: str
-    #: What follows ``pip install``.
-    requirement: str
+    distribution: str
     #: Matches code that cannot run without it.
     use: str
+    pip_options: str = ""
+
+    @property
+    def requirement(self) -> str:
+        """What follows ``pip install``."""
+        return self.distribution + self.pip_options
 
     @property
     def is_installed(self) -> bool:
@@ -30,7 +35,7 @@ _CPU_BUILD = " --extra-index-url https://download.pytorch.org/whl/cpu" * (sys.pl
 
 #: By their names in ``pyproject.toml``.
 EXTRAS = {
-    "torch": Extra("PyTorch", "torch", f"torch{_CPU_BUILD}", r"\b(import|from) torch\b"),
+    "torch": Extra("PyTorch", "torch", "torch", r"\b(import|from) torch\b", _CPU_BUILD),
     "atari": Extra("ALE", "ale_py", "ale-py", r"\b(import|from) ale_py\b|[\"']ALE/"),
     "proofs": Extra("Z3", "z3", "z3-solver", r"\b(import|from) z3\b"),
 }

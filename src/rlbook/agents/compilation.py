@@ -1,6 +1,5 @@
 """Compile a function of one seed into a program for many, spread over the devices present."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from rlbook import _xla
+from rlbook._cores import core_count
 
 # A short run spends longer compiling than learning, and these make compiling quicker.
 _QUICK_COMPILATION = {
@@ -22,11 +22,6 @@ _QUICK_COMPILATION = {
 # training time. That pays when each update passes this many hidden-unit values through the loss.
 # The run's length has no say, so that a longer run takes no more memory to compile.
 _HEAVY_UPDATE = 300_000
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def use_all_cores(limit: int | None = None) -> None:

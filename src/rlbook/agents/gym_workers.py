@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rlbook.agents.compilation import core_count
+from rlbook._cores import core_count
 from rlbook.agents.config import Config
 from rlbook.agents.gym_collection import Collector, Copies
 from rlbook.agents.spaces import Spaces

@@ -1,14 +1,12 @@
 """``rlbook grade``."""
 
-import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tyro
-from tqdm import tqdm
 
 from rlbook import _validate
+from rlbook._cores import core_count, map_in_threads
 from rlbook.course.catalog import choose, instructor_sources
 from rlbook.course.classroom.exports import read_export
 from rlbook.course.classroom.gradebook import Gradebook, Row
@@ -46,7 +44,7 @@ def grade(
         _validate.positive("--answer-timeout", answer_timeout),
         _validate.positive("--memory", memory),
     )
-    jobs = _validate.count("--jobs", (os.cpu_count() or 1) if jobs is None else jobs)
+    jobs = _validate.count("--jobs", core_count() if jobs is None else jobs)
     sources = instructor_sources(exercises)
     chosen = choose(sources, lessons)
     enrolled = read_roster(roster) if roster else None
@@ -62,14 +60,11 @@ def grade(
         results = [marker.mark(s, student.claims.get(s.name, []), student.files) for s in chosen]
         return gradebook.record(student, results)
 
-    pool = ThreadPoolExecutor(jobs)
     try:
-        rows = list(tqdm(pool.map(grade_one, students), total=len(students), unit="student"))
+        rows = map_in_threads(grade_one, students, jobs, unit="student")
     except KeyboardInterrupt:
         print("Stopping. Run the same command again to carry on from here.", file=sys.stderr)
         sys.exit(130)
-    finally:
-        pool.shutdown(cancel_futures=True)
     gradebook.close(rows, chosen)
 
     print(f"Graded {', '.join(source.name for source in chosen)}.")

@@ -1,22 +1,17 @@
 """``rlbook status``."""
 
-import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tyro
-from tqdm import tqdm
 
+from rlbook._cores import map_in_threads, notebooks_at_once
 from rlbook.course.catalog import learner_sources
 from rlbook.course.classroom.exports import claims_in, read_folder
 from rlbook.course.classroom.marking import Marker, Result
 from rlbook.course.grading.limits import Limits
 from rlbook.course.grading.tally import tally
 from rlbook.course.workspace import PRIVATE
-
-# Each notebook's process can take a gigabyte.
-_MOST_AT_ONCE = 4
 
 
 def status(directory: Path = Path(), /) -> None:
@@ -34,12 +29,14 @@ def status(directory: Path = Path(), /) -> None:
     claims, _ = claims_in(files, sources)
     marker = Marker(directory / PRIVATE / "grades", Limits(), sources.values())
     present = [source for source in sources.values() if source.name in claims]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE))
-    try:
-        marked = pool.map(lambda source: marker.mark(source, claims[source.name], files), present)
-        results = list(tqdm(marked, total=len(present), unit="lesson", leave=False, delay=1))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results = map_in_threads(
+        lambda source: marker.mark(source, claims[source.name], files),
+        present,
+        notebooks_at_once(),
+        unit="lesson",
+        leave=False,
+        delay=1,
+    )
     for result in results:
         statuses = {name: verdict.status for name, verdict in result.verdicts.items()}
         line = f"not graded: {result.failure}" if result.failure else tally(statuses, "exercises")

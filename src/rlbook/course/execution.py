@@ -17,10 +17,10 @@ from nbformat import NotebookNode
 from rlbook.course.catalog import PACKAGE, load_lesson
 from rlbook.course.lesson import source_of
 from rlbook.course.workspace import write_whole
+from rlbook.extras import EXTRAS
 
 _CELL_SECONDS = 300
 _LIBRARIES = ("gymnasium", "jax", "jaxlib", "matplotlib", "numpy", "optax", "scipy")
-_EXTRAS = ("ale-py", "torch", "z3-solver")
 _LIST_MODULES = (
     "import sys\n"
     "print(*(m.__file__ for n, m in list(sys.modules.items()) if n.partition('.')[0] == 'rlbook'),"
@@ -133,7 +133,7 @@ def _fingerprints(path: Path, modules: list[Path]) -> dict[str, str]:
     digests = {str(f): hashlib.sha256(f.read_bytes()).hexdigest() for f in files if f.is_file()}
     versions = {
         d.name: d.version
-        for n in _LIBRARIES + _EXTRAS
+        for n in (*_LIBRARIES, *(extra.distribution for extra in EXTRAS.values()))
         for d in importlib.metadata.distributions(name=n)
     }
     return digests | versions | {"python": sys.version, "seed": os.environ.get("RLBOOK_SEED", "0")}

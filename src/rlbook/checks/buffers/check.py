@@ -114,7 +114,8 @@ def _long_look(subject: Subject, batch_size: int, told: Transitions) -> Look:
     look = subject.look(100, batch_size)
     if look.problem or unevenness(look, told) < 2.2:
         return look
-    if (drawn(look, told) == drawn(look, told)[0]).all():  # more of the same would add nothing
+    numbers = drawn(look, told)
+    if (numbers == numbers[0]).all():  # more of the same would add nothing
         return look
     return subject.look(1000, batch_size)
 

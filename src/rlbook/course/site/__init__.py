@@ -1,7 +1,5 @@
 """The Sphinx extension that turns lessons into pages of the book."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +7,13 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
+from rlbook._cores import map_in_threads, notebooks_at_once
 from rlbook.course.catalog import lesson_names, notebook_path
 from rlbook.course.execution import cached_run, execute, require_sound
 from rlbook.course.site.overview import course_script
 from rlbook.course.site.page import as_page
 
 _STATIC = Path(__file__).parent / "static"
-# Each kernel can take a gigabyte.
-_KERNELS = min(os.cpu_count() or 1, 4)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -25,8 +22,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     def run_lessons(app: Sphinx, env: Any, *changes: set[str]) -> list[str]:
         """Make every lesson's page, and name the pages that differ from the last build's."""
         names = [name for name in lesson_names() if f"lessons/{name}" in env.found_docs]
-        with ThreadPoolExecutor(_KERNELS) as pool:
-            runs = dict(zip(names, pool.map(_run, names), strict=True))
+        notebooks = map_in_threads(_run, names, notebooks_at_once(), disable=True)
+        runs = dict(zip(names, notebooks, strict=True))
         for name, notebook in runs.items():
             pages[f"lessons/{name}"] = nbformat.writes(as_page(name, notebook))
         script = Path(app.outdir) / "_static" / "course.js"
