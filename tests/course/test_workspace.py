@@ -20,6 +20,24 @@ def test_a_second_start_adds_what_is_missing_and_overwrites_nothing(tmp_path, ca
     assert "Added 1 lesson to" in capsys.readouterr().out
 
 
+def test_an_update_brings_the_new_stored_run_and_keeps_the_old_one_whole(tmp_path, capsys):
+    def files(folder):
+        return {file.name: file.read_bytes() for file in (folder / "pong").iterdir()}
+
+    command = ["start", str(tmp_path), "--lessons", "18"]
+    main(command)
+    (tmp_path / "figures" / "pong" / "log.json").write_text("an earlier run")
+    old = files(tmp_path / "figures")
+    main(command)
+    assert files(tmp_path / "figures") == old
+    main([*command, "--update"])
+    main([*command, "--update"])
+    assert files(tmp_path / "figures") == files(CONTENT / "figures")
+    (kept,) = (tmp_path / "earlier").iterdir()
+    assert files(kept) == old
+    assert capsys.readouterr().out.count(str(kept)) == 1
+
+
 @pytest.mark.parametrize(("target", "words"), [(".", "course's source"), ("LICENSE", "is a file")])
 def test_a_bad_target_is_refused(target, words):
     with pytest.raises(SystemExit, match=words):

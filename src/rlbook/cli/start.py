@@ -25,8 +25,8 @@ def start(
         lessons: Only these, by number (7), range (0-3) or name.
         solutions: Whether the notebooks offer each solution, under the hints.
         exercises: A folder of your own assignments. The copy gets their starters and public cases.
-        update: Replace lessons that have been revised, carrying your work over. Each old notebook
-            is kept in earlier/.
+        update: Replace lessons and stored results that have been revised, carrying your work over.
+            The old files are kept in earlier/.
     """
     sources = instructor_sources(exercises)
     chosen = choose(sources, lessons or sources)
@@ -39,6 +39,8 @@ def start(
     print(f"Added {count} lesson{'s' * (count != 1)} to {directory}.")
     for name, kept in changes.updated.items():
         print(f"Updated {name}, with your work carried over. The old notebook is {kept}.")
+    if changes.earlier_figures:
+        print(f"Updated the stored results. The old ones are in {changes.earlier_figures}.")
     if changes.outdated:
         print(f"Revised since you copied them: {', '.join(changes.outdated)}.")
         print("Add --update to get the new text, with your work carried over.")

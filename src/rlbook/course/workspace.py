@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Changes:
     updated: dict[str, Path] = field(default_factory=dict)
     #: Why a lesson could not be updated.
     refused: dict[str, str] = field(default_factory=dict)
+    #: Where the files that were replaced in ``figures/`` now are.
+    earlier_figures: Path | None = None
 
 
 def copy_course(
@@ -37,7 +40,7 @@ def copy_course(
     solutions: bool = True,
     update: bool = False,
 ) -> Changes:
-    """Add to ``directory`` what it lacks. With ``update``, also replace revised lessons."""
+    """Add to ``directory`` what it lacks. With ``update``, also replace what was revised."""
     directory = directory.expanduser()
     if is_checkout(directory):
         raise ValueError(f"{directory} is the course's source. Name a new folder, like my-course.")
@@ -47,13 +50,38 @@ def copy_course(
     handouts = [_Handout(s, directory) for s in sources or instructor_sources(None).values()]
 
     _add(directory / "pytest.ini", _PYTEST_INI.encode())
-    for figure in CONTENT.glob("figures/**/[!.]*"):
-        if figure.is_file():
-            _add(directory / figure.relative_to(CONTENT), figure.read_bytes())
-    changes = Changes()
+    changes = Changes(earlier_figures=_copy_figures(directory, update))
     for handout in handouts:
         handout.deliver(changes, solutions=solutions, update=update)
     return changes
+
+
+def _copy_figures(directory: Path, update: bool) -> Path | None:
+    """Add the stored results. If ``update`` replaces any, say where the old ones are kept."""
+    figures = directory / "figures"
+    wanted = {
+        file.relative_to(CONTENT / "figures"): file.read_bytes()
+        for file in CONTENT.glob("figures/**/[!.]*")
+        if file.is_file()
+    }
+    for name, content in wanted.items():
+        _add(figures / name, content)
+    if not update:
+        return None
+    stale = [name for name in wanted if (figures / name).read_bytes() != wanted[name]]
+    if not stale:
+        return None
+    kept = _unused(directory, "figures", "")
+    shutil.copytree(figures, kept)  # all of it, so that an old run folder stays whole
+    for name in stale:
+        write_whole(figures / name, wanted[name])
+    return kept
+
+
+def _unused(directory: Path, stem: str, suffix: str) -> Path:
+    """A new place in ``earlier/`` for something that is about to be replaced."""
+    names = (directory / "earlier" / f"{stem}.{n}{suffix}" for n in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 class _Handout:
@@ -101,10 +129,7 @@ class _Handout:
 
         worked = self._notebook.read_bytes()
         revised = carry_over(worked.decode("utf-8-sig"), given, text)
-        names = (
-            self._directory / "earlier" / f"{self._name}.{n}.ipynb" for n in itertools.count(1)
-        )
-        kept = next(name for name in names if not name.exists())
+        kept = _unused(self._directory, self._name, ".ipynb")
         write_whole(kept, worked)
         write_whole(self._notebook, revised.encode())
         write_whole(self._as_given, text.encode())
