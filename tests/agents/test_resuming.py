@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import gymnasium
 import jax
@@ -13,6 +15,7 @@ import rlbook
 from rlbook import agents
 from rlbook.agents import saved
 from rlbook.cli import main
+from rlbook.envs import Corridor
 from tests.agents.outsiders import Clock, register
 
 SHORT = "--updates 6 --n-envs 2 --rollout-steps 10 --hidden 4 --minibatches 1 --eval-episodes 2"
@@ -113,6 +116,22 @@ def test_dqn_resumes_with_its_buffer_and_target(tmp_path):
     checkpoints.file.write_bytes(checkpoints.file.read_bytes()[:-9])
     with pytest.raises(ValueError, match=r"checkpoint\.safetensors is damaged"):
         agents.train(config, name, seeds=2, checkpoints=checkpoints)
+
+
+def test_a_run_stopped_in_format_2_loads_and_resumes(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "format_2", tmp_path / "run")
+    assert (log_of(folder)["format"], log_of(folder)["steps_done"]) == (2, 256)
+    logits = rlbook.load_policy(folder).network(0)
+    np.testing.assert_allclose(logits, [-0.07515188, 0.07527566], rtol=1e-5)  # as they were saved
+
+    config = agents.PPOConfig(**log_of(folder)["config"])
+    plan = {"eval_every": 1, "checkpoints": agents.Checkpoints(folder, "corridor")}
+    with pytest.raises(ValueError, match="gate_inputs is True, but the checkpoint was made with F"):
+        agents.train(config.replace(gate_inputs=True), Corridor(), **plan)
+    reported = []
+    run = agents.train(config, Corridor(), on_progress=lambda n, _: reported.append(n), **plan)
+    assert min(reported) >= 256
+    assert run.steps.tolist() == [0, 128, 256, 384, 512]
 
 
 def test_a_write_that_is_cut_short_leaves_the_old_file(tmp_path, monkeypatch):

@@ -50,4 +50,4 @@ def test_only_long_runs_on_slow_environments_get_workers_unasked(monkeypatch):
     assert default_processes(long.replace(steps=4096), "ALE/Pong-v5") == 1
     assert default_processes(long, "my_module:Mine-v0") == 1
     with pytest.raises(ValueError, match="processes must be at most 16"):
-        agents.train(long, "CartPole-v1", processes=17)
+        agents.train(agents.PPOConfig(n_envs=16, steps=1), "CartPole-v1", processes=17)

@@ -1,12 +1,17 @@
 """Lesson 18's references agree with the library's scaling, and work on the real console."""
 
+import json
+
 import numpy as np
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
-from rlbook.agents import Network
+from rlbook import load_policy
+from rlbook.agents import Network, PPOConfig
 from rlbook.agents.inputs import Moments
+from rlbook.agents.networks import GATE_PACE
 from rlbook.checks.topics import ram
+from rlbook.course.catalog import CONTENT
 from rlbook.envs.external import make_env
 
 
@@ -23,3 +28,18 @@ def test_a_recording_of_the_real_console_changes():
         rams = ram.record(env.unwrapped.ale, [0] * 120)
     assert rams.shape == (120, 128)
     assert ram.live_bytes(rams)[[49, 54]].all()
+    assert (np.diff(rams[:, 8]) == 1).all()  # the lesson's frame counter
+
+
+def test_the_stored_run_is_as_the_lesson_describes_it():
+    folder = CONTENT / "figures" / "pong"
+    log = json.loads((folder / "log.json").read_text())
+    config = PPOConfig(**log["config"])
+    assert config == PPOConfig.for_env("ALE/Pong-v5")
+    assert config.updates * config.epochs * config.minibatches == 16_000
+    ahead = next(point["step"] for point in log["runs"][0]["curve"] if point["return"] > 0)
+    assert round(ahead / 1e6) == 1
+    assert GATE_PACE == 10
+    volumes = np.exp(GATE_PACE * load_policy(folder).network.gates)
+    assert volumes[[49, 54, 50, 51]].min() > 1
+    assert volumes[[8, 13, 14]].max() < 0.2

@@ -52,6 +52,8 @@ class Checkpoints:
         with saved.blame(self.file), safetensors.safe_open(self.file, "numpy") as stored:
             header = json.loads(stored.metadata()["rlbook"])
             theirs = dict(header["run"])
+        if theirs.get("format") == 2:
+            theirs |= {"format": 3, "gate_inputs": False}
         for name, value in self._identity(trainer).items():
             if theirs.get(name) != value:
                 raise ValueError(

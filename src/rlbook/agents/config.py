@@ -87,6 +87,7 @@ class Config(ABC):
     scale_observations: bool
     recall: bool
     max_change: float
+    gate_inputs: bool = False
 
     @classmethod
     def for_env(cls, env: object, **changes: Any) -> Self:

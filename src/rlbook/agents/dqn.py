@@ -164,6 +164,12 @@ def init(config: DQNConfig, spaces: Spaces, params: Params) -> State:
     return State(params, params, optimiser_state, buffer, jnp.zeros((), jnp.int32))
 
 
+def for_acting(state: State) -> State:
+    """``state`` without the large parts that :func:`act` never reads."""
+    unread: dict[str, Any] = dict.fromkeys(("target_params", "optimiser_state", "buffer"))
+    return state._replace(**unread)
+
+
 def draw_noise(
     key: Array | np.random.Generator,
     shape: tuple[int, ...],

@@ -108,9 +108,8 @@ class GymTrainer(Trainer):
         random = self._random(row, _UPDATES)
         shape = (config.rollout_steps, config.n_envs)
         noise = self._agent.draw_noise(random, shape, self.spaces.n_actions, self.spaces.continuous)
-        # Acting needs neither of these, and they would be most of a message to a worker.
-        acting = state._replace(**dict.fromkeys({"optimiser_state", "buffer"} & {*state._fields}))
-        rollout = self._collectors[row](partial(self._agent.act, config, acting), noise)
+        act = partial(self._agent.act, config, self._agent.for_acting(state))  # sent to any workers
+        rollout = self._collectors[row](act, noise)
         moments = before and before.including(rollout.observation)
         # Learning sees the scaling that acted, except at first, when there was none to act with.
         if self.updates == 0:

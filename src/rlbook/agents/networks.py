@@ -20,6 +20,8 @@ Activation: TypeAlias = Literal["tanh", "relu"]
 
 #: A scaled input is clipped to this many standard deviations.
 MAX_DEVIATIONS = 5.0
+#: Adam moves every number at about one pace. A gate needs more, to shut out an input in time.
+GATE_PACE = 10.0
 
 
 @jax.tree_util.register_dataclass
@@ -35,6 +37,8 @@ class Network:
     scaling: Scaling | None = None
     #: In a Gaussian actor the outputs are means, and this holds each one's log standard deviation.
     log_std: Any = None
+    #: One learnt number for each input, which is multiplied by ``exp(GATE_PACE * gate)``.
+    gates: Any = None
 
     def __call__(self, observations: Any) -> Any:
         """Map ``[..., *observation_shape]`` to ``[..., outputs]``."""
@@ -51,10 +55,13 @@ class Network:
         if self.scaling is not None:
             mean, factor = self.scaling if numpy is np else jax.lax.stop_gradient(self.scaling)
             hidden = ((hidden - mean) * factor).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
-        for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+        weights = list(self.weights)
+        if self.gates is not None:  # gating the inputs instead would cost their gradients too
+            weights[0] = weights[0] * numpy.exp(GATE_PACE * self.gates)[:, None]
+        for weight, bias in zip(weights[:-1], self.biases[:-1], strict=True):
             hidden = hidden @ weight + bias
             hidden = numpy.tanh(hidden) if self.activation == "tanh" else hidden * (hidden > 0)
-        outputs = hidden @ self.weights[-1] + self.biases[-1]
+        outputs = hidden @ weights[-1] + self.biases[-1]
         return outputs.reshape(batch_shape + outputs.shape[1:])
 
 
@@ -68,6 +75,8 @@ def make_network(
     widths: tuple[int, ...],
     activation: Activation,
     output_gain: float = 1.0,
+    *,
+    gated: bool = False,
 ) -> Network:
     """Draw orthogonal weights and zero biases. The last of ``widths`` is the output's."""
     shapes = list(pairwise((math.prod(observation_shape), *widths)))
@@ -76,7 +85,8 @@ def make_network(
         gain * _orthogonal(random, *shape) for gain, shape in zip(gains, shapes, strict=True)
     )
     biases = tuple(np.zeros(width, np.float32) for width in widths)
-    return Network(weights, biases, activation, observation_shape)
+    gates = np.zeros(len(weights[0]), np.float32) if gated else None
+    return Network(weights, biases, activation, observation_shape, gates=gates)
 
 
 def _orthogonal(random: np.random.Generator, rows: int, columns: int) -> np.ndarray:

@@ -94,6 +94,8 @@ class PPOConfig(Config):
     recall: bool = False
     #: That change is clipped to this size.
     max_change: float = 16.0
+    #: Learn a factor for each input, so that the few that matter can drown out the rest.
+    gate_inputs: bool = False
 
     algorithm: ClassVar[str] = "ppo"
     tuned: ClassVar[dict[type | str, dict[str, Any]]] = {
@@ -110,19 +112,21 @@ class PPOConfig(Config):
         "Pendulum-v1": _PENDULUM,
         "CartPole-v1": {},
         "Acrobot-v1": _UNTUNED | {"steps": 81_920},
-        # A step of the emulator costs far more than learning from it, so each is used many times.
+        # Few of the bytes matter, hence the gates. A point comes long after the stroke that wins
+        # it, with much chance in between, so a low lambda leaves that stretch to the critic.
         "ALE/*": {
-            "steps": 2_867_200,
+            "steps": 4_096_000,
+            "n_envs": 32,
             "rollout_steps": 128,
-            "hidden": (192, 192),
+            "hidden": (128, 128),
             "activation": "relu",
-            "learning_rate": 7e-4,
-            "lam": 0.9,
-            "epochs": 6,
-            "minibatches": 8,
-            "entropy_weight": 0.01,
+            "learning_rate": 3e-3,
+            "lam": 0.65,
+            "minibatches": 4,
+            "entropy_weight": 0.005,
             "scale_observations": True,
             "recall": True,
+            "gate_inputs": True,
         },
         "bridge:*": _UNTUNED | {"n_envs": 4, "rollout_steps": 256},  # each copy is a process
         "*": _UNTUNED,
@@ -141,6 +145,7 @@ class PPOConfig(Config):
             value_weight=_validate.non_negative,
             entropy_weight=_validate.non_negative,
             normalize_advantages=switch,
+            gate_inputs=switch,
             reward_scale=_validate.positive,
         )
         if self.steps_per_update % self.minibatches:
@@ -172,15 +177,22 @@ class Batch(NamedTuple):
 def init_params(config: PPOConfig, spaces: Spaces, random: np.random.Generator) -> Params:
     """Draw an actor that is nearly uniform, or a wide Gaussian, and a critic."""
     shape, hidden, activation = spaces.observation_shape, config.hidden, config.activation
-    actor = make_network(random, shape, (*hidden, spaces.n_actions), activation, 0.01)
+    gated = config.gate_inputs
+    actor = make_network(random, shape, (*hidden, spaces.n_actions), activation, 0.01, gated=gated)
     if spaces.continuous:
         actor = replace(actor, log_std=np.full(spaces.n_actions, INITIAL_LOG_STD, np.float32))
-    return {"actor": actor, "critic": make_network(random, shape, (*hidden, 1), activation)}
+    critic = make_network(random, shape, (*hidden, 1), activation, gated=gated)
+    return {"actor": actor, "critic": critic}
 
 
 def init(config: PPOConfig, spaces: Spaces, params: Params) -> State:
     """The state before the first update."""
     return State(params, _optimiser(config).init(params))
+
+
+def for_acting(state: State) -> State:
+    """``state`` without the large parts that :func:`act` never reads."""
+    return state._replace(optimiser_state=())
 
 
 def draw_noise(

@@ -25,7 +25,7 @@ from rlbook.agents.run import AGENTS, CONFIGS, Run, row_of
 from rlbook.agents.spaces import Spaces
 
 #: Raised whenever an older reader would misread a folder.
-FORMAT = 2
+FORMAT = 3
 LOG = "log.json"
 WEIGHTS = "weights.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
@@ -98,7 +98,8 @@ def _arrays_of(network: Network) -> dict[str, Any]:
     }
     if network.scaling is not None:
         arrays |= {f"scaling.{name}": array for name, array in network.scaling._asdict().items()}
-    return arrays if network.log_std is None else arrays | {"log_std": network.log_std}
+    optional = {"log_std": network.log_std, "gates": network.gates}
+    return arrays | {name: array for name, array in optional.items() if array is not None}
 
 
 def write_run(run: Run, folder: Path, env: str, error: Exception | None = None) -> None:
@@ -199,7 +200,8 @@ def _read_networks(
     if config.scale_observations:
         scaling = Scaling(*(read(f"scaling.{name}", widths[0]) for name in Scaling._fields))
     log_std = read("log_std", spaces.n_actions) if spaces.continuous else None
-    stack = Network(weights, biases, config.activation, shape, scaling, log_std)
+    gates = read("gates", widths[0]) if config.gate_inputs else None
+    stack = Network(weights, biases, config.activation, shape, scaling, log_std, gates)
     return [jax.tree.map(itemgetter(row), stack) for row in range(n_seeds)]
 
 
