@@ -29,4 +29,4 @@ def map_in_threads(
     try:
         return list(tqdm(pool.map(function, items), total=len(items), **bar))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # so that the caller can say so at once
+        pool.shutdown(cancel_futures=True)

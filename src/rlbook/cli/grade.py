@@ -63,7 +63,7 @@ def grade(
     try:
         rows = map_in_threads(grade_one, students, jobs, unit="student")
     except KeyboardInterrupt:
-        print("Stopping. Run the same command again to carry on from here.", file=sys.stderr)
+        print("Stopped. Run the same command again to carry on from here.", file=sys.stderr)
         sys.exit(130)
     gradebook.close(rows, chosen)
 
